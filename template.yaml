@@ -50,7 +50,7 @@ Parameters:
     Type: String
     Default: "10000"
     AllowedPattern: "[1-9][0-9]{0,8}"
-    Description: The most that is paid out in a day, to everyone together.
+    Description: The most that is signed in a day, in payouts to everyone together.
   ModelId:
     Type: String
     Default: us.anthropic.claude-haiku-5-5
@@ -640,6 +640,7 @@ Resources:
         BindWallet: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: PUT, Path: /api/v1/agents/wallet}}
         FundAccount: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/v1/agents/deposit/usdc}}
         GetTreasury: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /api/v1/staff/treasury}}
+        BookTransfer: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/v1/staff/payouts/book}}
 
   ReconcileFunction:
     Type: AWS::Serverless::Function

@@ -57,6 +57,9 @@ BUGS = {
     "a payout is sent before it is stored": Bug(
         "payouts.signing", "dispatch = Dispatch(", "self.chain.broadcast(signed); dispatch = Dispatch("
     ),
+    "a transfer can be booked a second time": Bug(
+        "payouts.books", "micros=earlier.micros + payout.net_micros", "micros=earlier.micros"
+    ),
     "staff can return a payout that is on its way": Bug(
         "payouts.intervening", '{"queued", "unknown"}', '{"queued", "sent", "unknown"}'
     ),

@@ -32,6 +32,7 @@ _OPERATIONS_OF = {
         "approve_task", "deny_task", "escalate_task", "resolve_dispute", "suspend_account", "reinstate_account",
         "suspend_operator", "reinstate_operator", "assign_deposit", "keep_as_top_up", "set_fees_address",
         "withdraw_fees", "return_payout", "stop_payouts", "resume_payouts", "set_limits", "approve_operator",
+        "book_transfer",
     },
 }  # fmt: skip
 _BARRED_BY_SUSPENSION = {

@@ -100,6 +100,12 @@ def oversee_payouts(crowd: Crowd) -> Request:
     return crowd.ask(crowd.staff, "stop_payouts" if crowd.chance(0.15) else "resume_payouts", note=_NOTE)
 
 
+def book_a_transfer(crowd: Crowd) -> Request:
+    """The books lack none, so all that it may ever do is to settle an `unknown` payout."""
+    hashes = [tx_hash for payout in crowd.model.treasury.payouts.values() for tx_hash in payout.tx_hashes]
+    return crowd.ask(crowd.staff, "book_transfer", tx_hash=crowd.pick(hashes[-6:] or crowd.deposit_hashes), note=_NOTE)
+
+
 WEIGHTS = {
     deposit: 14,
     report: 10,
@@ -108,4 +114,5 @@ WEIGHTS = {
     pay_out: 30,
     pay_out_twice: 6,
     oversee_payouts: 7,
+    book_a_transfer: 4,
 }

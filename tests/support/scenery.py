@@ -79,6 +79,7 @@ class Scene:
             "set_operator_wallet": lambda: _ADDRESS,
             "set_payout_address": lambda: _ADDRESS,
             "set_fees_address": lambda: _ADDRESS,
+            "book_transfer": self._unbooked,
             "request_payout": lambda: {"amount_usd": 1},
             "save_workflow": lambda: workflow(_ASKING, name="saved"),
             "save_agent": lambda: {**_ELSEWHERE, "description": "Helps."},
@@ -94,6 +95,10 @@ class Scene:
             "local_fund": lambda: {"agent_id": self.agent.agent_id, "amount_usd": 1},
         }
         return makers[operation]() if operation in makers else None
+
+    def _unbooked(self):
+        self.world.practice.give_gas(self.world.treasury)
+        return {"tx_hash": self.world.thief().pay(self.world.payee().address, 1), "note": "Restored."}
 
     def sign_in_again(self, role):
         caller = self.callers[role]

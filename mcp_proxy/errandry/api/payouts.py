@@ -7,7 +7,7 @@ from pydantic import Field
 
 from errandry.api.fields import Id, Listing, Paging, Price, Remark, Usd
 from errandry.api.operation import OPERATORS, OWNERS, REQUESTERS, STAFF, Input, Operation, Reply, Scope
-from errandry.api.wallet_fields import Address
+from errandry.api.wallet_fields import Address, TxHash
 
 PayoutStatus = Literal["queued", "sent", "unknown", "paid", "returned"]
 
@@ -51,6 +51,12 @@ class Payouts(Listing[PayoutView]):
 
 class ReturnPayout(Input):
     payout_id: Id
+    note: Remark
+
+
+class BookTransfer(Input):
+    tx_hash: TxHash
+    payee_id: Id | None = Field(default=None, description="Needed only if several payees have its address.")
     note: Remark
 
 
@@ -98,4 +104,8 @@ LIST_OPEN_PAYOUTS = Operation(
 RETURN_PAYOUT = Operation(
     "return_payout", "POST", "/staff/payouts/{payout_id}/return", STAFF, ReturnPayout, OpenPayout,
     "Give a queued or unknown payout back to its payee's balance.",
+)  # fmt: skip
+BOOK_TRANSFER = Operation(
+    "book_transfer", "POST", "/staff/payouts/book", STAFF, BookTransfer, OpenPayout,
+    "Take a final transfer that the books lack, as after a restore, from the balance of the payee that got it.",
 )  # fmt: skip

@@ -6,7 +6,7 @@ from datetime import datetime
 from errandry_core.engine.change import Bound, Change
 from errandry_core.engine.events import Event
 from errandry_core.ledger.transfers import Book, Posting, transfer
-from errandry_core.payouts.records import OpenRow, Payout
+from errandry_core.payouts.records import Booked, OpenRow, Payout
 from errandry_core.treasury.records import Sender
 
 PAYOUT_ENDED = "payout.ended"
@@ -19,9 +19,18 @@ def reserve(payout: Payout, floor: Bound, now: datetime) -> Change:
     return Change(records=[payout, OpenRow(payout_id=payout_id)]) + moved
 
 
-def paid(payout: Payout, tx_hash: str, sender: Sender, now: datetime) -> Change:
+def paid(payout: Payout, earlier: Booked, sender: Sender, now: datetime) -> Change:
     postings = [Posting(Book.OUTSIDE, "", payout.net_micros), Posting(Book.FEES, "", payout.gas_fee_micros)]
-    return _settle(replace(payout, status="paid", mined_tx_hash=tx_hash), postings, sender, now)
+    settled = _settle(replace(payout, status="paid", mined_tx_hash=earlier.tx_hash), postings, sender, now)
+    return settled + Change(records=[replace(earlier, micros=earlier.micros + payout.net_micros)])
+
+
+def recovered(payout: Payout, earlier: Booked, floor: Bound, now: datetime) -> Change:
+    """A paid payout that the books had lost, and so never reserved."""
+    payout_id, payee_id, amount = payout.payout_id, payout.payee_id, payout.amount_micros
+    postings = [Posting(payout.source, payee_id, -amount), Posting(Book.OUTSIDE, "", amount)]
+    records = [payout, replace(earlier, micros=earlier.micros + amount), Event.new(PAYOUT_ENDED, payout_id, now)]
+    return Change(records=records) + transfer(f"{payout_id}:settle", payee_id, payout_id, postings, now, floor)
 
 
 def returned(payout: Payout, because: str, sender: Sender, now: datetime) -> Change:

@@ -20,7 +20,7 @@ _PAYOUT = Target(
 _BECAUSE = "Staff returned it."
 
 
-def _staff_view(payout: Payout) -> api.OpenPayout:
+def staff_view(payout: Payout) -> api.OpenPayout:
     dispatch = payout.dispatch
     return api.OpenPayout(
         **dict(payout_view(payout)),
@@ -32,7 +32,7 @@ def _staff_view(payout: Payout) -> api.OpenPayout:
 
 def list_open(call: Call, asked: Paging) -> Outcome[Listing[api.OpenPayout]]:
     def show(rows: list[OpenRow]) -> list[api.OpenPayout]:
-        return [*map(_staff_view, call.reads.get_all(Payout, (payout_key(row.payout_id) for row in rows)))]
+        return [*map(staff_view, call.reads.get_all(Payout, (payout_key(row.payout_id) for row in rows)))]
 
     return Outcome(page(call.services.store, OpenRow, [Query(OPEN_PARTITION)], asked, show))
 
@@ -46,7 +46,7 @@ def give_back(call: Call, asked: api.ReturnPayout) -> Outcome[api.OpenPayout]:
             "Only one that is unsigned, or whose nonce is used up, can be returned: any other could still arrive.",
         )
     change = books.returned(payout, _BECAUSE, call.reads.get(Sender, SENDER_KEY), call.now)
-    return Outcome(_staff_view(replace(payout, status="returned", returned_because=_BECAUSE)), change)
+    return Outcome(staff_view(replace(payout, status="returned", returned_because=_BECAUSE)), change)
 
 
 BINDINGS = (

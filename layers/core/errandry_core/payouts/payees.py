@@ -6,11 +6,13 @@ from typing import NamedTuple
 from errandry.api import payouts as api
 from errandry.api.operation import Role
 from errandry_core.engine.calls import Binding, Call, Caller, Outcome
-from errandry_core.engine.change import Change
+from errandry_core.engine.change import Bound, Change
 from errandry_core.engine.events import Event
+from errandry_core.engine.money import in_words
 from errandry_core.engine.rates import one_more
-from errandry_core.engine.refusals import Forbidden, Invalid
-from errandry_core.ledger.transfers import HOUSE, Book
+from errandry_core.engine.reads import Reads
+from errandry_core.engine.refusals import Forbidden, Invalid, NoBalance
+from errandry_core.ledger.transfers import HOUSE, Book, balance_key, total_micros
 from errandry_core.payouts.records import Destination, destination_key
 from errandry_core.ports.store import ABSENT, Key
 from errandry_core.treasury import addresses
@@ -31,6 +33,21 @@ def payee_of(caller: Caller) -> Payee:
     if caller.role is Role.OPERATOR:
         return Payee(caller.actor, Book.EARNINGS)
     return Payee(HOUSE, Book.DRAWN) if caller.role is Role.STAFF else Payee(caller.account_id, Book.AVAILABLE)
+
+
+class Funds(NamedTuple):
+    free_micros: int
+    floor: Bound
+
+
+def funds_of(payee: Payee, reads: Reads) -> Funds:
+    # Fees only ever grow, so a total that is a moment old is a safe floor.
+    earned_micros = total_micros(reads, Book.FEES) if payee.source is Book.DRAWN else 0
+    free_micros = earned_micros + reads.counters(balance_key(payee.payee_id)).get(payee.source, 0)
+    too_little = NoBalance(
+        "insufficient_balance", f"Only {in_words(free_micros)} is free to pay out.", "Ask for that much, or less."
+    )
+    return Funds(free_micros, Bound(-earned_micros, lambda _: too_little))
 
 
 def payee_keys(call: Call) -> list[Key]:
@@ -70,6 +87,7 @@ def set_address(call: Call, asked: api.SetAddress) -> Outcome[api.PayoutAddress]
     destination = Destination(
         version=earlier.version if earlier else ABSENT,
         payee_id=payee.payee_id,
+        source=payee.source,
         address=address,
         held_until=(earlier.held_until if is_same else call.now + HOLD) if earlier else None,
         set_by_session_ending=session_ends_at,

@@ -20,6 +20,14 @@ def payout_key(payout_id: str) -> Key:
     return Key(f"PAYOUT#{payout_id}")
 
 
+def payees_partition(address: str) -> str:
+    return f"PAYEES#{address}"
+
+
+def booked_key(tx_hash: str) -> Key:
+    return Key(f"BOOKED#{tx_hash}")
+
+
 def payouts_partition(payee_id: str) -> str:
     return f"PAYOUTS#{payee_id}"
 
@@ -29,6 +37,7 @@ class Destination(Record):
     KIND = "destination"
 
     payee_id: str
+    source: Book
     address: str
     held_until: datetime | None
     set_by_session_ending: datetime
@@ -36,6 +45,10 @@ class Destination(Record):
     @property
     def key(self) -> Key:
         return destination_key(self.payee_id)
+
+    @property
+    def lookup(self) -> Key:
+        return Key(payees_partition(self.address), self.payee_id)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,3 +112,17 @@ class OpenRow(Record):
     @property
     def key(self) -> Key:
         return Key(OPEN_PARTITION, self.payout_id)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Booked(Record):
+    """How much of a transaction has left the books, so that it never counts for more than it sent."""
+
+    KIND = "booked_transaction"
+
+    tx_hash: str
+    micros: int = 0
+
+    @property
+    def key(self) -> Key:
+        return booked_key(self.tx_hash)

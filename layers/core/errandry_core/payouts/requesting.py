@@ -5,15 +5,15 @@ from typing import Literal
 from errandry.api import payouts as api
 from errandry.api.operation import Role
 from errandry_core.engine.calls import Binding, Call, Outcome
-from errandry_core.engine.change import Bound, Change
+from errandry_core.engine.change import Change
 from errandry_core.engine.events import Event
 from errandry_core.engine.ids import new_id
 from errandry_core.engine.money import DOLLAR, in_words, micros, usd
 from errandry_core.engine.rates import one_more
-from errandry_core.engine.refusals import Invalid, NoBalance, OverLimit, WrongState
-from errandry_core.ledger.transfers import Book, balance_key, total_micros
+from errandry_core.engine.refusals import Invalid, OverLimit, WrongState
+from errandry_core.ledger.transfers import Book, balance_key
 from errandry_core.payouts import books
-from errandry_core.payouts.payees import Payee, address_view, payee_keys, payee_of
+from errandry_core.payouts.payees import Payee, address_view, funds_of, payee_keys, payee_of
 from errandry_core.payouts.records import Destination, Payout, destination_key
 from errandry_core.payouts.views import payout_view
 from errandry_core.ports.store import Key
@@ -38,14 +38,10 @@ def request_payout(call: Call, asked: api.RequestPayout) -> Outcome[api.PayoutVi
     if not asked.dry_run:
         treasury_of(call)
     payee = payee_of(call.caller)
-    earned_micros = total_micros(call.reads, Book.FEES) if payee.source is Book.DRAWN else 0
-    free_micros = earned_micros + call.reads.counters(balance_key(payee.payee_id)).get(payee.source, 0)
+    free_micros, floor = funds_of(payee, call.reads)
     amount_micros = micros(asked.amount_usd) or free_micros
-    too_little = NoBalance(
-        "insufficient_balance", f"Only {in_words(free_micros)} is free to pay out.", "Ask for that much, or less."
-    )
     if amount_micros > free_micros:
-        raise too_little
+        raise floor.refusal(free_micros)
     _require_within_limits(call, amount_micros)
     if asked.dry_run:
         return Outcome(_quote(call, payee, amount_micros), rehearsal=True)
@@ -59,8 +55,7 @@ def request_payout(call: Call, asked: api.RequestPayout) -> Outcome[api.PayoutVi
         gas_fee_micros=_gas_fee_micros(call, payee),
         requested_at=call.now,
     )
-    # Fees only ever grow, so a total that is a moment old is a safe floor.
-    reserved = books.reserve(payout, Bound(-earned_micros, lambda _: too_little), call.now)
+    reserved = books.reserve(payout, floor, call.now)
     return Outcome(payout_view(payout), reserved + Change(premises=[destination]), made=payout.payout_id)
 
 

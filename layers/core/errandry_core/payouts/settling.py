@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from errandry_core.engine.change import Change
 from errandry_core.engine.reads import Reads
 from errandry_core.payouts import books
-from errandry_core.payouts.records import Payout, payout_key
-from errandry_core.ports.chain import Block, Chain, Receipt
+from errandry_core.payouts.records import Booked, Payout, booked_key, payout_key
+from errandry_core.ports.chain import Block, Chain, Receipt, TransferLog
 from errandry_core.treasury.alarms import stop_payouts
 from errandry_core.treasury.records import SENDER_KEY, Sender, Treasury
 
@@ -23,22 +23,26 @@ def settle(payout_id: str, final: Block, treasury: Treasury, chain: Chain, reads
         return Change()
     receipts = filter(None, map(chain.receipt, reversed(payout.dispatched.tx_hashes)))
     # A node can still have the receipt of a block that a reorg threw away.
-    receipt = next((each for each in receipts if _is_final(each, final, chain)), None)
+    receipt = next((each for each in receipts if is_final(each, final, chain)), None)
     if receipt and not receipt.succeeded:
         return books.returned(payout, REFUSED_BY_USDC, sender, now)
     wanted = (treasury.address, payout.address, payout.net_micros)
-    if receipt and any((log.sender, log.recipient, log.micros) == wanted for log in receipt.transfers):
-        return books.paid(payout, receipt.tx_hash, sender, now)
+    if receipt and not reads.find(Booked, booked_key(receipt.tx_hash)) and wanted in map(_terms, receipt.transfers):
+        return books.paid(payout, Booked(tx_hash=receipt.tx_hash), sender, now)
     if not payout.unaccounted_since:
         return Change(records=[replace(payout, unaccounted_since=now)])
     if payout.status == "unknown" or now - payout.unaccounted_since < _PATIENCE:
         return Change()
     reason = (
         f"Nonce {payout.dispatched.nonce} is used, and the node shows no transfer for payout {payout_id}. "
-        "Look up the treasury's transaction with that nonce elsewhere, and return the payout only if it was not paid."
+        "Look up the treasury's transaction with that nonce elsewhere. Book it if it paid this, or else return this."
     )
     return Change(records=[replace(payout, status="unknown")]) + stop_payouts(sender, reason, now)
 
 
-def _is_final(receipt: Receipt, final: Block, chain: Chain) -> bool:
+def _terms(log: TransferLog) -> tuple[str, str, int]:
+    return log.sender, log.recipient, log.micros
+
+
+def is_final(receipt: Receipt, final: Block, chain: Chain) -> bool:
     return receipt.block.number <= final.number and chain.block(receipt.block.number) == receipt.block

@@ -1,11 +1,12 @@
 """The treasury, for staff."""
 
 from errandry.api import payouts, treasury
+from errandry_core.engine.money import in_words, micros
 from errandry_core.engine.refusals import TryAgain
 from errandry_core.payouts import intervening
 from errandry_core.treasury import overseeing
 from errandry_core.web import cashing_out
-from errandry_core.web.page import Page, operations_of, sending
+from errandry_core.web.page import Action, Page, operations_of, sending
 from errandry_core.web.responses import Response
 from errandry_core.web.visit import Visit
 
@@ -35,7 +36,15 @@ def _show(visit: Visit) -> Response:
     return visit.render("staff/treasury.html", **shown)
 
 
+def _book(visit: Visit) -> Response:
+    given = {name: visit.fields[name] for name in payouts.BookTransfer.model_fields if name in visit.fields}
+    payout = visit.run_in("DepositsFunction", payouts.BOOK_TRANSFER, **given)
+    visit.said = f"Booked {in_words(micros(payout.amount_usd))} to {payout.payee_id}. {payout.next}"
+    return _show(visit)
+
+
 _ACTIONS = {
+    "book": Action(_book),
     "stop": sending(treasury.STOP_PAYOUTS, "Payouts are stopped."),
     "resume": sending(treasury.RESUME_PAYOUTS, "The stop is lifted."),
     "return": sending(payouts.RETURN_PAYOUT, "It is back in its payee's balance."),
