@@ -169,10 +169,38 @@ def test_what_is_signed_and_not_mined_counts_against_the_next_days_ceiling(world
         world.run("Payout")
         world.advance(DAY)
     assert sorted(each["status"] for each in world.staff.every("/staff/payouts")) == ["queued", "sent"]
-    world.mine(1)
     world.run("Payout")
-    world.mine(30)
+    world.rpc("evm_setAutomine", True)
+    world.pay_out(), world.pay_out()
+    assert world.usd_at(owner.address) == 6_999.95
+    world.advance(DAY)
+    world.pay_out()
     assert world.usd_at(owner.address) == 13_999.9
+
+
+def test_a_signed_transfer_that_the_table_disowns_is_reported_and_stays_counted(world, owner):
+    sender = damage.find(world, "treasury_sender")
+    world.stack.store.commit([damage.rewritten(sender, '"next_nonce":0', '"next_nonce":1000')])
+    ask(owner)
+    world.run("Payout")
+    world.stack.store.commit([Put(sender, None)])
+    world.advance(DAY)
+    world.run("Payout"), world.run("Payout")
+    assert world.alarms() == ["A signed transfer belongs to no payout"]
+    assert world.staff.get("/staff/treasury")["signed_today_usd"] == 9.95
+
+
+def test_a_clock_that_was_far_ahead_holds_the_count_for_one_day_only(world):
+    owner = world.payee(20_000)
+    ask(owner, 7000), ask(owner, 7000)
+    world.advance(300 * DAY)
+    world.pay_out()
+    world.advance(-300 * DAY)
+    world.pay_out()
+    assert statuses(owner) == ["paid", "queued"]
+    world.advance(DAY)
+    world.pay_out()
+    assert statuses(owner) == ["paid", "paid"]
 
 
 def test_the_first_transaction_may_be_mined_after_all(world, owner):

@@ -13,7 +13,7 @@ from errandry_core.payouts.watching import watch
 from errandry_core.ports.errors import ChainUnavailable
 from errandry_core.ports.services import Services
 from errandry_core.ports.store import Query, sort_keys
-from errandry_core.treasury import gas
+from errandry_core.treasury import ceiling, gas
 from errandry_core.treasury.opening import require_its_chain
 from errandry_core.treasury.records import SENDER_KEY, TREASURY_KEY, Sender, Treasury
 
@@ -28,6 +28,7 @@ def work(services: Services) -> None:
         return
     chain, stop_at = services.chain(), time.monotonic() + BUDGET_S
     require_its_chain(treasury, chain)
+    transact(services, partial(ceiling.open_day, treasury, chain))
     final = chain.block("finalized")
     final_nonce = chain.nonce(treasury.address, final.number)
     transact(services, partial(watch, final_nonce, treasury, chain))
