@@ -6,10 +6,12 @@ from contextlib import closing
 
 import pytest
 
+from errandry_local.backup_command import run_backup
 from errandry_local.data_folder import DataFolder
-from tests.support.chains import FINAL_AFTER, USD, new_address, statuses
+from errandry_local.money import ChainBacking
+from tests.support.chains import FINAL_AFTER, USD, ChainWorld, new_address, statuses
 from tests.support.forms import Visitor
-from tests.support.world import MINUTE, at_once, refusal
+from tests.support.world import MINUTE, at_once, open_world, refusal
 
 pytestmark = pytest.mark.anvil
 
@@ -120,6 +122,61 @@ def test_what_the_balance_lacks_can_be_booked_later_and_no_more(world, back_up):
     agent.post(f"/tasks/{second}/release")
     assert (book(world, tx_hash).json()["amount_usd"], book(world, tx_hash).status_code) == (19.95, 409)
     assert (resumed(world), operator.post("/operator/payout", dry_run=True)["amount_usd"]) == (True, 5.05)
+
+
+def test_a_new_request_for_the_same_money_must_be_returned_first(world, back_up):
+    owner = world.payee(100)
+    restore = back_up()
+    tx_hash = paid(world, owner, 60)
+    restore()
+    again = owner.post("/agents/payout")["payout_id"]
+    assert (refusal(book(world, tx_hash)), again in book(world, tx_hash).text) == ((409, "payout_queued"), True)
+    world.staff.post(f"/staff/payouts/{again}/return", note="Paid before the restore.")
+    assert (book(world, tx_hash).status_code, resumed(world), owner.money()[0]) == (200, True, 40.05)
+
+
+def test_an_address_that_was_set_since_takes_the_word_of_staff(world, back_up):
+    owner = world.agent(funds=100).owner
+    restore = back_up()
+    owner.must("PUT", "/agents/payout-address", address=new_address())
+    tx_hash = paid(world, owner, 100)
+    restore()
+    for more in ({"address_was_lost": True}, {"payee_id": owner.agent_id}, {"payee_id": "x", "address_was_lost": True}):
+        assert refusal(book(world, tx_hash, **more)) == (409, "no_such_payee")
+    assert book(world, tx_hash, payee_id=owner.agent_id, address_was_lost=True).status_code == 200
+    assert (resumed(world), owner.money()[0]) == (True, 0.05)
+
+
+def test_a_queued_payout_of_someone_with_the_same_address_is_not_taken_for_it(world, back_up):
+    owner, twin = world.payee(100), world.agent(funds=100).owner
+    twin.must("PUT", "/agents/payout-address", address=owner.address)
+    restore = back_up()
+    tx_hash = paid(world, twin, 10)
+    restore()
+    owner.post("/agents/payout", amount_usd=10)
+    assert refusal(book(world, tx_hash)) == (400, "several_payees")
+    assert book(world, tx_hash, payee_id=twin.agent_id).status_code == 200
+    assert (resumed(world), owner.money()[0], twin.money()[0], world.usd_at(owner.address)) == (True, 90, 90.05, 19.9)
+
+
+def test_an_equal_payout_that_is_not_mined_does_not_hold_up_the_booking(world):
+    owner = world.payee(100)
+    tx_hash = world.thief().pay(owner.address, 9_950_000)
+    world.practice.issue("mint(address,uint256)", world.treasury, 9_950_000)
+    world.mine(FINAL_AFTER + 1), world.run("Payout"), world.staff.post("/staff/treasury/resume", note="That was me.")
+    world.rpc("evm_setAutomine", False)
+    owner.post("/agents/payout", amount_usd=10), world.run("Payout")
+    assert (book(world, tx_hash).status_code, statuses(owner), owner.money()[0]) == (200, ["sent", "paid"], 80.05)
+
+
+def test_a_backup_starts_with_payouts_stopped(world, tmp_path):
+    owner = world.payee(100)
+    owner.post("/agents/payout", amount_usd=10)
+    assert run_backup(tmp_path / "data", tmp_path / "copy") == 0
+    with open_world(tmp_path / "copy", kind=ChainWorld, chain=ChainBacking(world.practice.chain, 1)) as copy:
+        copy.run("Payout")
+        assert "come from a backup" in copy.staff.get("/staff/treasury")["payouts_stopped"]
+    assert (world.usd_at(owner.address), bool(paid(world, owner)), statuses(owner)) == (0, True, ["paid"])
 
 
 def test_staff_book_their_own_fees_from_the_page(world, back_up):

@@ -10,7 +10,11 @@ from pathlib import Path
 import typer
 
 from errandry.errors import ErrandryError
+from errandry_core.engine.change import Change
+from errandry_core.engine.reads import Reads
 from errandry_core.ledger.audit import audit
+from errandry_core.treasury.alarms import stopped
+from errandry_core.treasury.records import SENDER_KEY, Sender
 from errandry_local.data_folder import DataFolder
 from errandry_local.sqlite_store import SqliteStore
 from errandry_local.terminal import folder_at, storage
@@ -32,6 +36,7 @@ def run_backup(data: Path | None, destination: Path) -> int:
             copy = DataFolder(Path(scratch, "copy"))
             _copy(source, copy)
             with storage(), closing(SqliteStore(copy.database)) as store:
+                _stop_payouts(store)
                 report = audit(store)
             _flush(copy.path)
             copy.path.rename(destination)
@@ -59,6 +64,14 @@ def _copy(source: DataFolder, copy: DataFolder) -> None:
             shutil.copy(file, copy.path)
     if source.files.is_dir():
         shutil.copytree(source.files, copy.files, ignore=_LEFT_OUT)
+
+
+def _stop_payouts(store: SqliteStore) -> None:
+    """Or the copy would send what has been paid, or returned, since."""
+    reads = Reads(store)
+    if sender := reads.find(Sender, SENDER_KEY):
+        reason = "These books come from a backup. Follow the runbook's steps for restoring, and then resume."
+        Change(records=[stopped(sender, reason)]).commit(reads)
 
 
 def _flush(folder: Path) -> None:

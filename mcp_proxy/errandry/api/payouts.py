@@ -56,7 +56,8 @@ class ReturnPayout(Input):
 
 class BookTransfer(Input):
     tx_hash: TxHash
-    payee_id: Id | None = Field(default=None, description="Needed only if several payees have its address.")
+    payee_id: Id | None = Field(default=None, description="Needed if several payees have its address, or none.")
+    address_was_lost: bool = Field(default=False, description="Charge payee_id, though the books lack that address.")
     note: Remark
 
 

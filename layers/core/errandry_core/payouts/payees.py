@@ -87,7 +87,6 @@ def set_address(call: Call, asked: api.SetAddress) -> Outcome[api.PayoutAddress]
     destination = Destination(
         version=earlier.version if earlier else ABSENT,
         payee_id=payee.payee_id,
-        source=payee.source,
         address=address,
         held_until=(earlier.held_until if is_same else call.now + HOLD) if earlier else None,
         set_by_session_ending=session_ends_at,

@@ -37,7 +37,6 @@ class Destination(Record):
     KIND = "destination"
 
     payee_id: str
-    source: Book
     address: str
     held_until: datetime | None
     set_by_session_ending: datetime
