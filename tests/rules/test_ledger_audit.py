@@ -55,4 +55,6 @@ def test_half_a_transaction_is_read_again_before_it_is_believed(local_world):
     healed, never_still = audit(Torn([*scans[:2], list(store.scan())])), audit(Torn(scans))
     assert (healed.differences, healed.unsettled) == ([], [])
     assert (never_still.differences, never_still.unsettled) == ([], [agent.agent_id])
+    hurried = audit(Torn(scans[:1]), budget_s=0)
+    assert (hurried.unsettled, hurried.ran_out_of_time, never_still.ran_out_of_time) == ([agent.agent_id], True, False)
     assert say_audit(Torn(scans), None) == 2

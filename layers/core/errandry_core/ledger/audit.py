@@ -1,5 +1,6 @@
 """Checks the books against themselves, and against the tasks, deposits and payouts that caused them."""
 
+import math
 import time
 from dataclasses import dataclass
 
@@ -15,19 +16,23 @@ class Report:
     differences: list[str]
     # Holders that looked wrong on every pass but were never still, so that nothing can be said of them.
     unsettled: list[str]
+    ran_out_of_time: bool
     transfers: int
     tasks: int
     totals_micros: dict[str, int]
 
 
-def audit(store: Store) -> Report:
+def audit(store: Store, budget_s: float = math.inf) -> Report:
     """Without a snapshot, a difference is believed only once two passes saw the very same items behind it."""
+    started = time.monotonic()
     books = Books(store)
+    last_start = started + budget_s - (time.monotonic() - started)
     suspects, proven = set(books.differences), {}
     if store.scans_are_snapshots:
         suspects, proven = set(), dict(books.differences)
     for _ in range(_PASSES):
-        if not suspects:
+        ran_out_of_time = bool(suspects) and time.monotonic() > last_start
+        if not suspects or ran_out_of_time:
             break
         time.sleep(_PAUSE_S)
         earlier, books = books, Books(store)
@@ -36,4 +41,4 @@ def audit(store: Store) -> Report:
         proven |= {holder: books.differences[holder] for holder in still}
         suspects -= still
     differences = [f"{holder}: {line}" for holder, lines in sorted(proven.items()) for line in lines]
-    return Report(differences, sorted(suspects), books.transfers, books.tasks, dict(books.totals))
+    return Report(differences, sorted(suspects), ran_out_of_time, books.transfers, books.tasks, dict(books.totals))

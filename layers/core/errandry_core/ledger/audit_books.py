@@ -72,6 +72,9 @@ class Books:
             self.differences[account_id].append(f"transfer {transfer_id} is play money")
         self._check_totals(totals_before, read_totals(store))
         self._compare()
+        # The next pass needs the room.
+        self._figures = _Figures()
+        self.evidence = defaultdict(set, {holder: self.evidence[holder] for holder in self.differences})
 
     def _check_totals(self, before: Counter[str], after: Counter[str]) -> None:
         """Each moves one way only, so the transfers that a scan saw lie between its values before and after."""

@@ -10,9 +10,12 @@ from errandry_core.ports.services import Services
 from errandry_core.treasury.alarms import stop_payouts
 from errandry_core.treasury.records import SENDER_KEY, Sender
 
+# Short of the function's timeout, which would lose what the earlier passes had proved.
+BUDGET_S = 780
+
 
 def audit_the_books(services: Services) -> dict[str, int]:
-    report = audit(services.store)
+    report = audit(services.store, BUDGET_S)
 
     def stop(reads: Reads, now: datetime) -> Change:
         sender = reads.find(Sender, SENDER_KEY)
@@ -21,4 +24,6 @@ def audit_the_books(services: Services) -> dict[str, int]:
 
     if report.differences:
         transact(services, stop)
+    if report.ran_out_of_time:
+        raise TimeoutError("the table is too large to be read again in time, so run `errandry audit` on a machine")
     return {"differences": len(report.differences), "unsettled": len(report.unsettled)}
