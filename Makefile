@@ -73,7 +73,7 @@ lint: .venv/.dev
 	.venv/bin/lint-imports --no-logo
 	.venv/bin/cfn-lint template.yaml
 
-bench: .venv/.dev .venv-ministack/.installed
+bench: .venv/.dev .venv-ministack/.installed .anvil/.installed
 	.venv/bin/python -m benchmarks $(ARGS)
 
 # The files that are made from the operations' declarations, screening's rules and the contracts.

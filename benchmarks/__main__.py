@@ -4,12 +4,14 @@ import platform
 from pathlib import Path
 
 from benchmarks import (
+    auditing,
     bill,
     campaigns,
     commands,
     functions,
     growth,
     guardian,
+    heavy_functions,
     interfaces,
     matching,
     memory,
@@ -20,10 +22,12 @@ from tests.support.emulators import DUMMY_AWS
 
 SUITES = {
     "functions": functions,
+    "heavy_functions": heavy_functions,
     "commands": commands,
     "guardian": guardian,
     "memory": memory,
     "bill": bill,
+    "auditing": auditing,
     "serving": serving,
     "growth": growth,
     "campaigns": campaigns,

@@ -63,6 +63,14 @@ def probe(path, events, environment):
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def lambda_environment(aws, **more):
+    """For the table and the bucket called bench."""
+    aws.clients["secretsmanager"].create_secret(Name="bench", SecretString="s" * 64)
+    environment = {**os.environ, **aws.environment, **lambdas.variables_for("bench", ROOT_SECRET_ARN="bench", **more)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    return environment
+
+
 def requests(world):
     agent, operator = world.agent(funds=100_000, cap=100_000), world.operator()
     world.staff.must("PUT", f"/staff/accounts/{agent.agent_id}/limits", tasks_per_day=100_000)
@@ -101,9 +109,7 @@ def rows(options):
             AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
             BillingMode="PAY_PER_REQUEST",
         )
-        environment = {**os.environ, **aws.environment, **lambdas.variables_for("bench", ROOT_SECRET_ARN="bench")}
-        aws.clients["secretsmanager"].create_secret(Name="bench", SecretString="s" * 64)
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        environment = lambda_environment(aws)
 
         def run(function, count=1):
             events = [makers[function]() for _ in range(count)]

@@ -14,7 +14,7 @@ class Context:
 def answer(event):
     started = time.process_time()
     reply = app["handler"](event, Context())
-    assert reply["statusCode"] < 300, reply
+    assert "routeKey" not in event or reply["statusCode"] < 300, reply
     return time.process_time() - started
 
 
