@@ -165,6 +165,16 @@ def test_staff_work_through_their_queues_and_the_treasury(world, person):
     staff.press("Audit")
     staff.looks("staff-audit", "Suspend account")
 
+    staff.press("Treasury"), staff.press("Book a transfer that the books lack")
+    staff.fill("Transaction", world.thief().pay(world.payee(5).address, USD // 2))
+    staff.page.locator("details[open] textarea").fill("Restored.")
+    staff.looks("staff-book", "as after a restore")
+    staff.press("Book it"), staff.sees("Booked $0.50")
+    staff.press("People"), staff.press("Sign out everywhere")
+    staff.looks("staff-sign-out", "lost phone")
+    staff.press("End all my sessions")
+    eventually(lambda: world.staff.send("GET", "/staff/payouts").status_code == 401)
+
 
 def test_markup_in_any_users_text_stays_text_on_every_page(world, person):
     root = world.register(name=MARKUP)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from errandry_core.web import site
 from tests.support.forms import Visitor, form_in
 from tests.support.world import SHOP, URL
@@ -75,6 +77,26 @@ def test_one_browser_holds_several_roles_and_signing_out_ends_the_session_itself
 
     assert [visitor.open(path).status_code for path in ("/owner", "/operator", "/staff")] == [401, 200, 401]
     assert Visitor(world, session).open("/owner").status_code == 401
+
+
+@pytest.mark.parametrize(("world", "count"), [("sqlite", 95), ("moto", 2)], indirect=["world"])
+def test_signing_out_everywhere_ends_that_persons_sessions_and_no_key(world, count):
+    agent, neighbour = world.agent(), world.agent()
+
+    def sign_in():
+        world.anyone.post("/auth/link", email=agent.email, role="owner")
+        return Visitor(world, world.confirm(agent.email))
+
+    leaving, visitors = sign_in(), [sign_in() for _ in range(count)]
+    token = form_in(leaving.open("/owner/funds"), "play")[1]["form_token"]
+    leaving.http.post("/sign-out/owner", data={"form_token": token})
+    token = form_in(visitors[0].open("/owner/funds"), "play")[1]["form_token"]
+
+    visitors[0].http.post("/sign-out/owner", data={"form_token": token, "everywhere": "true"})
+
+    assert {each.open("/owner").status_code for each in visitors} == {401}
+    callers = (agent.owner, agent, neighbour.owner)
+    assert [each.send("GET", "/agents/balance").status_code for each in callers] == [401, 200, 200]
 
 
 def test_no_form_works_without_its_token_or_from_another_site(local_world):

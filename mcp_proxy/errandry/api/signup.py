@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from errandry.api.fields import Amount, Email, Line, Nothing, PublicKey
+from errandry.api.fields import Amount, Email, Line, PublicKey
 from errandry.api.operation import ANYONE, OPERATORS, OWNERS, STAFF, Input, Operation, Reply
 from errandry.api.profiles import Profile
 from errandry.api.vocabulary import Person, Tier
@@ -66,6 +66,14 @@ class SignedIn(Reply):
     operator_id: str | None = None
 
 
+class SignOut(Input):
+    everywhere: bool = Field(default=False, description="End your other sessions too. Keys and tokens go on working.")
+
+
+class SignedOut(NextStep):
+    more: bool = Field(default=False, description="Some sessions are left, this one among them.")
+
+
 REGISTER_AGENT = Operation(
     "register_agent", "POST", "/agents/register", ANYONE, RegisterAgent, RegisteredAgent,
     "Make an account and its first key, and mail the owner a link to confirm it.", status=201,
@@ -79,5 +87,5 @@ CONFIRM = Operation(
     "confirm", "POST", "/auth/confirm", ANYONE, Confirm, SignedIn, "Exchange a link's token for a session."
 )
 SIGN_OUT = Operation(
-    "sign_out", "POST", "/auth/sign-out", OWNERS | OPERATORS | STAFF, Nothing, NextStep, "End this session."
+    "sign_out", "POST", "/auth/sign-out", OWNERS | OPERATORS | STAFF, SignOut, SignedOut, "End this session."
 )

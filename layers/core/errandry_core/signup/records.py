@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from errandry.api.vocabulary import Person
-from errandry_core.engine.records import Record
+from errandry_core.engine.records import Record, due_sort_key
 from errandry_core.ports.store import Key
 
 SESSION_LIFE = timedelta(days=14)
@@ -29,6 +29,10 @@ def link_key(token: str) -> Key:
 
 def session_key(token: str) -> Key:
     return Key(f"SESSION#{_hashed(token)}")
+
+
+def sessions_partition(role: Person, subject_id: str) -> str:
+    return f"SESSIONS#{role}#{subject_id}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +90,12 @@ class Link(Pass):
 @dataclass(frozen=True, kw_only=True)
 class Session(Pass):
     KIND = "session"
+
+    @property
+    def lookup(self) -> Key:
+        return Key(
+            sessions_partition(self.role, self.subject_id), f"{due_sort_key(self.expires_at)} {self.place.partition}"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import datetime
 
 from errandry.api import signup as api
-from errandry.api.fields import Nothing
 from errandry.api.vocabulary import Person
 from errandry.tokens import SESSION_PREFIX
 from errandry_core.accounts.records import Account, account_key
@@ -14,6 +13,7 @@ from errandry_core.engine.calls import Binding, Call, Outcome
 from errandry_core.engine.change import Change, Tally
 from errandry_core.engine.money import micros
 from errandry_core.engine.reads import Reads
+from errandry_core.engine.records import due_sort_key
 from errandry_core.engine.refusals import Forbidden, Invalid, Unauthenticated
 from errandry_core.operators.records import Operator, operator_key
 from errandry_core.ports.store import Key, Query
@@ -23,6 +23,8 @@ from errandry_core.signup.records import Address, Claim, Link, Registration, Ses
 from errandry_core.signup.registration import address_taken
 
 _REGISTRATIONS_OFFERED = 3
+# What fits in one transaction.
+_ENDED_AT_ONCE = 90
 
 
 def request_link(call: Call, asked: api.RequestLink) -> Outcome[api.NextStep]:
@@ -112,11 +114,23 @@ def _claim(reads: Reads, link: Link) -> Change:
     return Change(records=[Address(role=link.role, email=link.email, subject_id=link.subject_id)])
 
 
-def sign_out(call: Call, _: Nothing) -> Outcome[api.NextStep]:
+def sign_out(call: Call, asked: api.SignOut) -> Outcome[api.SignedOut]:
     if call.caller.by_token:
         raise Forbidden("needs_session", "A token is not a session.", "Revoke it instead.")
     session = call.reads.get(Session, Key(call.caller.credential_id))
-    return Outcome(api.NextStep(next="You are signed out."), Change(removals=[session]))
+    others = _other_sessions(call, session) if asked.everywhere else []
+    if len(others) > _ENDED_AT_ONCE:
+        reply = api.SignedOut(next="Send this again.", more=True)
+        return Outcome(reply, Change(removals=others[:_ENDED_AT_ONCE]), rehearsal=True)
+    return Outcome(api.SignedOut(next="You are signed out."), Change(removals=[session, *others]))
+
+
+def _other_sessions(call: Call, own: Session) -> list[Session]:
+    live = due_sort_key(call.services.clock.wall())
+    query = Query(records.sessions_partition(own.role, own.subject_id), "lookup", above=live, limit=1000)
+    keys = [row.key for row in call.services.store.query(query).items if row.key != own.key]
+    call.reads.want(keys)
+    return [session for key in keys if (session := call.reads.find(Session, key))]
 
 
 BINDINGS = (

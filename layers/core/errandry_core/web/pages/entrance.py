@@ -87,7 +87,8 @@ def _confirm(visit: Visit) -> Response:
 
 def _sign_out(visit: Visit) -> Response:
     with suppress(Unauthenticated):
-        visit.run(signup.SIGN_OUT)
+        while visit.run(signup.SIGN_OUT, everywhere="everywhere" in visit.fields).more:
+            pass
     response = Response.redirect("/")
     response.cookies = sessions.setting(visit.role or "owner", "", visit.http)
     response.headers["clear-site-data"] = '"storage"'  # Drafts of proof.
