@@ -91,9 +91,11 @@ def test_signing_out_everywhere_ends_that_persons_sessions_and_no_key(world, cou
     token = form_in(leaving.open("/owner/funds"), "play")[1]["form_token"]
     leaving.http.post("/sign-out/owner", data={"form_token": token})
     token = form_in(visitors[0].open("/owner/funds"), "play")[1]["form_token"]
+    world.anyone.post("/auth/link", email=agent.email, role="owner")
 
     visitors[0].http.post("/sign-out/owner", data={"form_token": token, "everywhere": "true"})
 
+    assert world.anyone.refused("/auth/confirm", token=world.token_in(world.link(agent.email))) == (401, "bad_link")
     assert {each.open("/owner").status_code for each in visitors} == {401}
     callers = (agent.owner, agent, neighbour.owner)
     assert [each.send("GET", "/agents/balance").status_code for each in callers] == [401, 200, 200]

@@ -147,6 +147,17 @@ def test_an_address_that_was_set_since_takes_the_word_of_staff(world, back_up):
     assert (resumed(world), owner.money()[0]) == (True, 0.05)
 
 
+def test_the_rest_of_a_transfer_is_never_taken_from_someone_else(world):
+    holder, payee = world.payee(100), world.agent(funds=30).owner
+    tx_hash = world.thief().pay(holder.address, 50 * USD)
+    world.mine(FINAL_AFTER + 1)
+    assert book(world, tx_hash, payee_id=payee.agent_id, address_was_lost=True).json()["amount_usd"] == 30
+    assert refusal(book(world, tx_hash)) == (402, "insufficient_balance")
+    assert refusal(book(world, tx_hash, payee_id=holder.agent_id)) == (409, "another_payee")
+    world.fund(payee, 25)
+    assert (book(world, tx_hash).status_code, payee.money()[0], holder.money()[0]) == (200, 5, 100)
+
+
 def test_a_queued_payout_of_someone_with_the_same_address_is_not_taken_for_it(world, back_up):
     owner, twin = world.payee(100), world.agent(funds=100).owner
     twin.must("PUT", "/agents/payout-address", address=owner.address)

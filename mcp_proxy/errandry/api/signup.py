@@ -67,7 +67,7 @@ class SignedIn(Reply):
 
 
 class SignOut(Input):
-    everywhere: bool = Field(default=False, description="End your other sessions too. Keys and tokens go on working.")
+    everywhere: bool = Field(default=False, description="End your other sessions and links too, but no key or token.")
 
 
 class SignedOut(NextStep):

@@ -22,14 +22,14 @@ def reserve(payout: Payout, floor: Bound, now: datetime) -> Change:
 def paid(payout: Payout, earlier: Booked, sender: Sender, now: datetime) -> Change:
     postings = [Posting(Book.OUTSIDE, "", payout.net_micros), Posting(Book.FEES, "", payout.gas_fee_micros)]
     settled = _settle(replace(payout, status="paid", mined_tx_hash=earlier.tx_hash), postings, sender, now)
-    return settled + Change(records=[replace(earlier, micros=earlier.micros + payout.net_micros)])
+    return settled + Change(records=[_with(payout, earlier)])
 
 
 def recovered(payout: Payout, earlier: Booked, floor: Bound, now: datetime) -> Change:
     """A paid payout that the books had lost, and so never reserved."""
     payout_id, payee_id, amount = payout.payout_id, payout.payee_id, payout.amount_micros
     postings = [Posting(payout.source, payee_id, -amount), Posting(Book.OUTSIDE, "", amount)]
-    records = [payout, replace(earlier, micros=earlier.micros + amount), Event.new(PAYOUT_ENDED, payout_id, now)]
+    records = [payout, _with(payout, earlier), Event.new(PAYOUT_ENDED, payout_id, now)]
     return Change(records=records) + transfer(f"{payout_id}:settle", payee_id, payout_id, postings, now, floor)
 
 
@@ -37,6 +37,10 @@ def returned(payout: Payout, because: str, sender: Sender, now: datetime) -> Cha
     """Only for a transfer that can no longer happen. The gas fee comes back too."""
     postings = [Posting(payout.source, payout.payee_id, payout.amount_micros)]
     return _settle(replace(payout, status="returned", returned_because=because), postings, sender, now)
+
+
+def _with(payout: Payout, earlier: Booked) -> Booked:
+    return replace(earlier, micros=earlier.micros + payout.net_micros, payee_id=payout.payee_id)
 
 
 def _settle(payout: Payout, credits: list[Posting], sender: Sender, now: datetime) -> Change:

@@ -121,6 +121,7 @@ class Booked(Record):
 
     tx_hash: str
     micros: int = 0
+    payee_id: str | None = None
 
     @property
     def key(self) -> Key:

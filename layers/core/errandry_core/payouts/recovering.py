@@ -52,7 +52,9 @@ def book_transfer(call: Call, asked: api.BookTransfer) -> Outcome[api.OpenPayout
     unfinished = reads.get_all(Payout, map(payout_key, sort_keys(reads.store, OPEN_PARTITION)))
     alike = [] if booked.micros else _could_be(log, used_nonces, unfinished)
     own = [each for each in alike if each.dispatch and log.tx_hash in each.dispatch.tx_hashes]
-    payee_id = own[0].payee_id if own else _whose(log.recipient, asked, alike, reads)
+    payee_id = own[0].payee_id if own else booked.payee_id or _whose(log.recipient, asked, alike, reads)
+    if asked.payee_id not in {None, payee_id}:
+        raise WrongState("another_payee", f"That transaction paid {payee_id}.", "Leave payee_id out.")
     note = f"{call.caller.actor}: {asked.note}"
     if waiting := own or [each for each in alike if each.payee_id == payee_id]:
         payout = replace(waiting[0], status="paid", mined_tx_hash=log.tx_hash, staff_note=note)

@@ -31,8 +31,8 @@ def session_key(token: str) -> Key:
     return Key(f"SESSION#{_hashed(token)}")
 
 
-def sessions_partition(role: Person, subject_id: str) -> str:
-    return f"SESSIONS#{role}#{subject_id}"
+def passes_partition(role: Person, subject_id: str) -> str:
+    return f"PASSES#{role}#{subject_id}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +75,12 @@ class Pass(Claim):
         return self.place
 
     @property
+    def lookup(self) -> Key:
+        return Key(
+            passes_partition(self.role, self.subject_id), f"{due_sort_key(self.expires_at)} {self.key.partition}"
+        )
+
+    @property
     def discard_at(self) -> datetime:
         return self.expires_at
 
@@ -90,12 +96,6 @@ class Link(Pass):
 @dataclass(frozen=True, kw_only=True)
 class Session(Pass):
     KIND = "session"
-
-    @property
-    def lookup(self) -> Key:
-        return Key(
-            sessions_partition(self.role, self.subject_id), f"{due_sort_key(self.expires_at)} {self.place.partition}"
-        )
 
 
 @dataclass(frozen=True, kw_only=True)

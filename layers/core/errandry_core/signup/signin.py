@@ -19,12 +19,13 @@ from errandry_core.operators.records import Operator, operator_key
 from errandry_core.ports.store import Key, Query
 from errandry_core.signup import records
 from errandry_core.signup.links import address_rate, link_requested
-from errandry_core.signup.records import Address, Claim, Link, Registration, Session
+from errandry_core.signup.records import Address, Claim, Link, Pass, Registration, Session
 from errandry_core.signup.registration import address_taken
 
 _REGISTRATIONS_OFFERED = 3
 # What fits in one transaction.
 _ENDED_AT_ONCE = 90
+_PASSES: dict[str, type[Pass]] = {Link.KIND: Link, Session.KIND: Session}
 
 
 def request_link(call: Call, asked: api.RequestLink) -> Outcome[api.NextStep]:
@@ -118,19 +119,20 @@ def sign_out(call: Call, asked: api.SignOut) -> Outcome[api.SignedOut]:
     if call.caller.by_token:
         raise Forbidden("needs_session", "A token is not a session.", "Revoke it instead.")
     session = call.reads.get(Session, Key(call.caller.credential_id))
-    others = _other_sessions(call, session) if asked.everywhere else []
+    others = _other_passes(call, session) if asked.everywhere else []
     if len(others) > _ENDED_AT_ONCE:
         reply = api.SignedOut(next="Send this again.", more=True)
         return Outcome(reply, Change(removals=others[:_ENDED_AT_ONCE]), rehearsal=True)
     return Outcome(api.SignedOut(next="You are signed out."), Change(removals=[session, *others]))
 
 
-def _other_sessions(call: Call, own: Session) -> list[Session]:
+def _other_passes(call: Call, own: Session) -> list[Pass]:
+    """Links too, since each would give a new session."""
     live = due_sort_key(call.services.clock.wall())
-    query = Query(records.sessions_partition(own.role, own.subject_id), "lookup", above=live, limit=1000)
-    keys = [row.key for row in call.services.store.query(query).items if row.key != own.key]
-    call.reads.want(keys)
-    return [session for key in keys if (session := call.reads.find(Session, key))]
+    query = Query(records.passes_partition(own.role, own.subject_id), "lookup", above=live, limit=1000)
+    rows = [row for row in call.services.store.query(query).items if row.key != own.key]
+    call.reads.want(row.key for row in rows)
+    return [found for row in rows if (found := call.reads.find(_PASSES[row.kind], row.key))]
 
 
 BINDINGS = (

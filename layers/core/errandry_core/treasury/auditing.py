@@ -25,5 +25,5 @@ def audit_the_books(services: Services) -> dict[str, int]:
     if report.differences:
         transact(services, stop)
     if report.ran_out_of_time:
-        raise TimeoutError("the table is too large to be read again in time, so run `errandry audit` on a machine")
+        raise TimeoutError(f"no time to read the table again, and these look wrong: {report.unsettled[:20]}")
     return {"differences": len(report.differences), "unsettled": len(report.unsettled)}
