@@ -41,7 +41,7 @@ def rows(_options):
             "proxy": lambda: first_result_ms(ERRANDRY, ["mcp", "serve"], environment),
             "help": lambda: ms(lambda: subprocess.run([ERRANDRY, "--help"], capture_output=True, check=True)),
         }
-        taken = medians(measures, 9)
+        taken = medians(measures, 31)
     yield Row("Proxy, spawn to first tool result, against an empty server", taken["proxy"], taken["empty"])
     yield Row("`errandry --help`, against that server", taken["help"], taken["empty"])
     tools = [

@@ -23,6 +23,8 @@ from tests.support.world import open_world
 
 PROBE = Path(__file__).with_name("probe.py")
 ROUNDS = 15
+# For the pair that has the tightest target.
+CLOSE_ROUNDS = 61
 
 
 def event(route, token=None, body=None, **ids):
@@ -120,8 +122,10 @@ def rows(options):
             return probe(options.baseline, note, {**environment, "TABLE_NAME": "notes"})["cold_ms"]
 
         measures = {name: partial(lambda function: run(function)["cold_ms"], name) for name in makers}
-        cold = medians(measures | ({"baseline": baseline} if options.baseline else {}), ROUNDS)
-        yield from (Row(f"Cold start of `{name}`, CPU", cold[name], cold.get("baseline")) for name in makers)
+        against = {"baseline": baseline} if options.baseline else {}
+        for some, rounds in (({"post_task": measures.pop("post_task")}, CLOSE_ROUNDS), (measures, ROUNDS)):
+            cold = medians(some | against, rounds)
+            yield from (Row(f"Cold start of `{name}`, CPU", cold[name], cold.get("baseline")) for name in some)
         warm = run("post_task", 2000)
         yield Row("Warm signed `post_task`, CPU, against its botocore calls", warm["warm_ms"], warm["botocore_ms"])
         peaks = [warm["peak_mb"], *(run(name)["peak_mb"] for name in makers if name != "mcp")]

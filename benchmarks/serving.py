@@ -7,20 +7,23 @@ import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import Row
+from benchmarks.measuring import Row, medians
 from errandry_core.pipeline.bridge import Incoming
 from tests.support.processes import served
 from tests.support.world import at_once, open_world
 
-CLIENTS, ROUNDS = 32, 15
+CLIENTS, REPEATS, ROUNDS = 32, 15, 5
+# The server's last events must not slow the direct calls that follow.
+SETTLING_S = 2
 
 
 def scripts(world):
     for _ in range(CLIENTS):
         agent = world.agent(funds=1000)
+        world.staff.must("PUT", f"/staff/accounts/{agent.agent_id}/limits", tasks_per_day=1000)
         reads = ("/tasks", f"/tasks/{agent.task()}", "/agents/balance", "/updates")
         calls = [("POST", "/tasks", json.dumps(world.terms()).encode()), *(("GET", path, b"") for path in reads)]
-        yield [(method, f"/api/v1{path}", body, {"x-api-key": agent.token}) for method, path, body in calls] * ROUNDS
+        yield [(method, f"/api/v1{path}", body, {"x-api-key": agent.token}) for method, path, body in calls] * REPEATS
 
 
 def per_second(planned, run):
@@ -48,11 +51,18 @@ def directly(world, script):
 
 
 def rows(_options):
-    with tempfile.TemporaryDirectory() as scratch:
-        with open_world(Path(scratch) / "direct") as world:
-            planned = list(scripts(world))
-            direct = per_second(planned, lambda: [directly(world, script) for script in planned])
-        with served(Path(scratch) / "served") as world:
-            planned = list(scripts(world))
-            serving = per_second(planned, lambda: at_once(partial(over_http, world.url, each) for each in planned))
-    yield Row("`errandry serve`, 32 clients, against direct calls", serving, direct, "calls/s")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        open_world(Path(scratch) / "direct") as embedded,
+        served(Path(scratch) / "served") as server,
+    ):
+        direct, sent = list(scripts(embedded)), list(scripts(server))
+
+        def serving():
+            rate = per_second(sent, lambda: at_once(partial(over_http, server.url, each) for each in sent))
+            time.sleep(SETTLING_S)
+            return rate
+
+        calling = partial(per_second, direct, lambda: [directly(embedded, script) for script in direct])
+        taken = medians({"serving": serving, "direct": calling}, ROUNDS)
+    yield Row("`errandry serve`, 32 clients, against direct calls", taken["serving"], taken["direct"], "calls/s")
