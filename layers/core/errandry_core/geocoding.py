@@ -4,7 +4,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -87,7 +87,7 @@ class Atlas:
 
         if keys:
             transact(call.services, lambda *_: Change(tallies=[replace(ration, amount=len(keys))]))
-            with ThreadPoolExecutor(geocoder.lookups_at_once) as pool:
+            with futures.ThreadPoolExecutor(geocoder.lookups_at_once) as pool:
                 self._found |= dict(zip(keys, pool.map(find, keys), strict=True))
         if missing := sum(found is None for found in self._found.values()):
             transact(call.services, lambda *_: Change(tallies=[replace(ration, amount=-missing, bound=None)]))

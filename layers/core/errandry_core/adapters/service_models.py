@@ -1,6 +1,7 @@
 """botocore's own data files, read in half the time. A test holds the result equal to botocore's."""
 
 import gzip
+import os
 from pathlib import Path
 from typing import Any
 
@@ -21,4 +22,4 @@ class ModelLoader(Loader):  # type: ignore[misc]
 
     def list_available_services(self, type_name: str) -> list[str]:
         """botocore would look inside each of 400 folders, only to check a name that it then loads."""
-        return [entry.name for entry in Path(self.BUILTIN_DATA_PATH).iterdir()]
+        return os.listdir(self.BUILTIN_DATA_PATH)  # noqa: PTH208

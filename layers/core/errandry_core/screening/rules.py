@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic_core import from_json
@@ -26,7 +26,7 @@ class _Rule(NamedTuple):
 @cache
 def _book() -> tuple[Mapping[str, str], Reader, list[_Rule]]:
     """`make generate` copies the two TOML files into JSON, which a cold start reads faster."""
-    book = from_json(files(__package__).joinpath("book.json").read_bytes())
+    book = from_json(Path(__file__).with_name("book.json").read_bytes())
     concepts = {name: phrases for group in book["words"].values() for name, phrases in group.items()}
     rules = [
         _Rule(Concern(Topic(topic), blocks=action == "block"), wanted.split(), excuses.split())

@@ -6,8 +6,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from itertools import groupby, pairwise
+from pathlib import Path
 
 from pydantic_core import from_json
 from Stemmer import Stemmer
@@ -45,7 +45,7 @@ def scale(terms: set[str]) -> float:
 
 @cache
 def _weights() -> Mapping[str, float]:
-    weights: dict[str, float] = from_json(files(__package__).joinpath("weights.json").read_bytes())
+    weights: dict[str, float] = from_json(Path(__file__).with_name("weights.json").read_bytes())
     return weights
 
 
