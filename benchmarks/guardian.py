@@ -43,5 +43,5 @@ def rows(options):
             return sum(in_handlers) * 1000
 
         decode = lambda: ms(Image.open(io.BytesIO(photo)).load, time.thread_time)  # noqa: E731
-        taken = medians({"guardian": check, "decode": decode}, 9)
+        taken = medians({"guardian": check, "decode": decode}, 41)
     yield Row("The Guardian's functions, CPU, against one full decode", taken["guardian"], taken["decode"])
