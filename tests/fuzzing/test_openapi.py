@@ -110,6 +110,9 @@ class Visit:
             self.turned_away.add(role)
         elif response.status_code == 200 and case.operation.path.endswith("/sign-out"):
             scene.sign_in_again(role)
+        # A generated header can be a credential too, which the server then rightly refuses.
+        has_another = {"signature", "signature-input", "x-api-key"} & set(map(str.lower, case.headers or {}))
+        token = None if has_another else token
         assert not (token and code in {"unauthenticated", "revoked", "expired", "suspended"}), f"{role} is locked out"
 
 
