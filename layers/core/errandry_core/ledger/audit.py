@@ -26,12 +26,12 @@ def audit(store: Store, budget_s: float = math.inf) -> Report:
     """Without a snapshot, a difference is believed only once two passes saw the very same items behind it."""
     started = time.monotonic()
     books = Books(store)
-    last_start = started + budget_s - (time.monotonic() - started)
+    pass_s = time.monotonic() - started
     suspects, proven = set(books.differences), {}
     if store.scans_are_snapshots:
         suspects, proven = set(), dict(books.differences)
     for _ in range(_PASSES):
-        ran_out_of_time = bool(suspects) and time.monotonic() > last_start
+        ran_out_of_time = bool(suspects) and time.monotonic() + pass_s > started + budget_s
         if not suspects or ran_out_of_time:
             break
         time.sleep(_PAUSE_S)

@@ -111,8 +111,8 @@ def _could_be(log: TransferLog, used_nonces: int, unfinished: list[Payout]) -> l
 
 
 def _whose(address: str, asked: api.BookTransfer, alike: list[Payout], reads: Reads) -> str:
-    listed = reads.store.query(Query(payees_partition(address), "lookup")).items
-    keys = [destination_key(asked.payee_id)] if asked.payee_id else [row.key for row in listed]
+    query = Query(payees_partition(address), "lookup")
+    keys = [destination_key(asked.payee_id)] if asked.payee_id else [row.key for row in reads.store.query(query).items]
     reads.want(keys)
     holders = {each.payee_id for key in keys if (each := reads.find(Destination, key)) and each.address == address}
     holders |= {each.payee_id for each in alike}

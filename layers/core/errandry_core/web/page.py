@@ -28,8 +28,7 @@ def sending(operation: Operation[Any, Any], said: str = "", then: str = "") -> A
     """Runs the operation on the ids in the path and on the form's fields of the same names."""
 
     def run(visit: Visit) -> Response | None:
-        given = {**visit.fields, **visit.path_ids}
-        visit.run(operation, **{name: given[name] for name in operation.input.model_fields if name in given})
+        visit.run(operation, **visit.given_for(operation))
         return Response.redirect(then) if then else None
 
     return Action(run, said)

@@ -59,6 +59,11 @@ class Visit:
         if self.role and not hmac.compare_digest(sent, sessions.form_token(self.session).encode()):
             raise Forbidden("stale_form", "This form is from another sign-in, or another site.", "Reload the page.")
 
+    def given_for(self, operation: Operation[Any, Any]) -> dict[str, str]:
+        """The ids in the path, and the form's fields, that the operation takes."""
+        given = {**self.fields, **self.path_ids}
+        return {name: given[name] for name in operation.input.model_fields if name in given}
+
     def run(self, operation: Operation[Any, ReplyT], /, **arguments: Any) -> ReplyT:
         reply: ReplyT = run(self.operations[operation.name], self._request(operation, arguments), self.services).reply
         return reply

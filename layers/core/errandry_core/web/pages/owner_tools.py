@@ -17,8 +17,7 @@ def _show(visit: Visit, signing_secrets: dict[str, str] | None = None) -> Respon
 
 def _adding(operation: Operation[Any, mesh.EntryView], said: str) -> Action:
     def run(visit: Visit) -> Response | None:
-        given = {name: visit.fields[name] for name in operation.input.model_fields if name in visit.fields}
-        made = visit.run_in("MeshFunction", operation, **given).signing_secrets
+        made = visit.run_in("MeshFunction", operation, **visit.given_for(operation)).signing_secrets
         return _show(visit, made) if made else None
 
     return Action(run, said)

@@ -37,8 +37,7 @@ def _show(visit: Visit) -> Response:
 
 
 def _book(visit: Visit) -> Response:
-    given = {name: visit.fields[name] for name in payouts.BookTransfer.model_fields if name in visit.fields}
-    payout = visit.run_in("DepositsFunction", payouts.BOOK_TRANSFER, **given)
+    payout = visit.run_in("DepositsFunction", payouts.BOOK_TRANSFER, **visit.given_for(payouts.BOOK_TRANSFER))
     visit.said = f"Booked {in_words(micros(payout.amount_usd))} to {payout.payee_id}. {payout.next}"
     return _show(visit)
 
